@@ -31,8 +31,11 @@ class Form(NamedTuple):
             return encode(images)
         if isinstance(images, Coefficients) and self.domain is Tensor:
             images = decode(images)
+        if self.domain is not Tensor:
+            return images
         # Convolutions keep their input's layout, so the weights can stay as they are.
-        return images.to(memory_format=torch.channels_last) if self.channels_last else images
+        layout = torch.channels_last if self.channels_last else torch.contiguous_format
+        return images.to(memory_format=layout)
 
 
 class Feed:

@@ -32,7 +32,8 @@ class Step:
     ) -> None:
         self.model, self.device, self.autocast = model, device, autocast
         inner = model.module if isinstance(model, DistributedDataParallel) else model
-        self.feed = Feed(inner, channels_last)
+        unsafe = device.type == "cpu" and any(map(_upsets_onednn, inner.modules()))
+        self.feed = Feed(inner, channels_last and not unsafe)
         # A tensor, because a graph would keep the value that a Python number had when captured.
         self.rate = torch.zeros((), device=device)
         self.optimizer = torch.optim.AdamW(
@@ -59,3 +60,17 @@ class Step:
             result = tally(self.model(images), labels)
         (result[0] / result[2].detach().clamp(min=1)).backward()
         return result.detach()
+
+
+def _upsets_onednn(layer: nn.Module) -> bool:
+    """Whether this may be a strided 1×1 convolution with fewer than 16 input channels.
+
+    In channels-last, oneDNN writes past a buffer as it computes that kernel's gradient, which then
+    is wrong, or the process crashes: https://github.com/uxlfoundation/oneDNN/issues/6035
+    """
+    return getattr(layer, "stride", None) != (1, 1) and any(
+        getattr(layer, "kernel_size", None) == (1, 1)
+        if nn.parameter.is_lazy(weight)
+        else weight.shape[2:] == (1, 1) and weight.shape[1] < 16
+        for weight in layer.parameters(recurse=False)
+    )

@@ -12,6 +12,7 @@ import jpegnn
 from jpegnn import Coefficients, convert, encode, evaluate, fit
 from jpegnn.data import Split
 from jpegnn.models import split_blocks
+from jpegnn.training.step import Step
 
 QUIET = {"progress": False, "device": "cpu", "batch_size": 32}
 
@@ -53,7 +54,11 @@ def test_the_models_own_error_is_the_one_raised(digits, encoded):
 
 
 @pytest.mark.parametrize("kind", ["pixel network", "fused twin", "fused twin on coefficients"])
-def test_pixels_arrive_channels_last_and_the_weights_stay_as_they_were(digits, small, kind):
+def test_pixels_arrive_channels_last_and_the_weights_stay_as_they_were(digits, kind):
+    def small():
+        torch.manual_seed(0)
+        return nn.Sequential(jpegnn.models.ResidualBlock(1, 4), nn.Flatten(), nn.Linear(576, 10))
+
     net, layouts = small() if kind == "pixel network" else convert(small(), fuse=True), []
     data = Split(encode(digits.images), digits.labels) if "coefficients" in kind else digits
     net[0].conv2.register_forward_pre_hook(lambda _, x: layouts.append(x[0].stride(1) == 1))
@@ -62,6 +67,39 @@ def test_pixels_arrive_channels_last_and_the_weights_stay_as_they_were(digits, s
     usual = fit(small(), digits, digits, channels_last=False, **QUIET)
     assert fast.step_loss == pytest.approx(usual.step_loss, abs=1e-3)
     assert fast.validation_loss == pytest.approx(usual.validation_loss, abs=1e-3)
+
+
+class Functional(nn.Module):
+    def __init__(self, channels):
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(16, channels, 1, 1))
+
+    def forward(self, x):
+        return F.conv2d(x, self.weight, stride=2)
+
+
+@pytest.mark.parametrize("kind", ["layer", "function", "fused twin", "channels-last data"])
+@pytest.mark.parametrize("channels", [1, 3, 12])
+def test_a_narrow_strided_1x1_convolution_learns_as_it_does_in_float64(channels, kind):
+    torch.manual_seed(0)
+    conv = Functional(channels) if kind == "function" else nn.Conv2d(channels, 16, 1, stride=2)
+    model, layouts = Own(conv, 16 * 36), []
+    exact = copy.deepcopy(model).double()
+    x, labels = torch.randn(96, channels, 12, 12), torch.randint(10, (96,))
+    expected = fit(exact, Split(x, labels), lr=0.01, **QUIET)
+
+    net = convert(model, fuse=True) if kind == "fused twin" else model
+    net.features.register_forward_hook(lambda _, __, y: layouts.append(y.is_contiguous()))
+    x = x.to(memory_format=torch.channels_last) if kind == "channels-last data" else x
+    found = fit(net, Split(x, labels), lr=0.01, **QUIET)
+    assert layouts == [True] * 3  # the fault shows only on some processors
+    assert found.step_loss == pytest.approx(expected.step_loss, abs=1e-4)
+
+
+@pytest.mark.parametrize("size, channels_last", [(1, False), (3, True)])
+def test_a_lazy_convolution_is_judged_by_its_kernel(size, channels_last):
+    step = Step(nn.LazyConv2d(16, size, stride=2), torch.device("cpu"), weight_decay=0)
+    assert step.feed.channels_last == channels_last
 
 
 class ViewsItsGradient(torch.autograd.Function):
