@@ -19,7 +19,7 @@ from .graphics import drawing
 from .measures import psnr
 from .scores import decoded
 
-FADES = [(0, 1e-3), (2, 6), (4, 11), (7, 18)]  # the first is no fade at all
+FADES = [(0, 1e-3), (2, 6), (4, 11), (7, 18), (9, 21)]  # the first is no fade at all
 QUALITIES = (85, 90, 93, 95, 97, 98, 100)
 SHIPPED = ("astronaut", "chelsea", "coffee")
 SIDE = 192

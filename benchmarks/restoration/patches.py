@@ -17,7 +17,8 @@ from jpegnn.restoration.network import BlockDCT
 
 from .graphics import drawing, mosaic
 
-LARGEST = 1200  # longer photographs are shrunk to this
+LARGEST = 1024  # longer photographs are shrunk to this
+FILTERS = (Image.Resampling.LANCZOS, Image.Resampling.BICUBIC, Image.Resampling.BOX)
 
 # A picture, how often its pixels are drawn, and the grid on which its patches start.
 Source = tuple[np.ndarray, float, int]
@@ -29,10 +30,10 @@ def versions(path: Path) -> list[Source]:
     picture = Image.open(path).convert("RGB")
     picture.thumbnail((LARGEST, LARGEST), Image.Resampling.LANCZOS, reducing_gap=None)
     found = [(np.asarray(picture), 1.0, 1)]
-    for low, high, weight in [(0.5, 0.7, 0.4), (0.7, 0.95, 0.4), (1.05, 1.6, 0.15)]:
+    for low, high, weight in [(0.35, 0.55, 2), (0.55, 0.9, 1.3), (1.05, 1.6, 0.05)]:
         scale = rng.uniform(low, high)
         size = (round(picture.width * scale), round(picture.height * scale))
-        method = rng.choice([Image.Resampling.LANCZOS, Image.Resampling.BICUBIC])
+        method = rng.choice(FILTERS if scale < 1 else FILTERS[:2])
         found.append((np.asarray(picture.resize(size, method)), weight, 1))
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=rng.randint(70, 98), subsampling=rng.choice([0, 2, 2]))
@@ -41,22 +42,22 @@ def versions(path: Path) -> list[Source]:
 
 
 def sources(paths: Sequence[Path], drawings: int) -> list[Source]:
-    """Every version of the photographs, and drawings that make up a twentieth of all candidates."""
+    """Every version of the photographs, and drawings that make up a fiftieth of all candidates."""
     with ProcessPoolExecutor() as pool:
         found = [source for group in pool.map(versions, paths) for source in group]
         drawn = [np.asarray(picture) for picture in pool.map(drawing, range(drawings))]
         tiled = [np.asarray(picture) for picture in pool.map(mosaic, range(drawings // 5))]
-    share = sum(x.size * weight for x, weight, _ in found) / 19 / sum(x.size for x in drawn + tiled)
+    share = sum(x.size * weight for x, weight, _ in found) / 49 / sum(x.size for x in drawn + tiled)
     return found + [(x, share, 1) for x in drawn] + [(x, share, 16) for x in tiled]
 
 
 def random_tables(rng: random.Random) -> Tensor:
-    """A table for luma and one for chroma, (2, 8, 8): libjpeg's, or one time in four bent."""
-    low, high = rng.choices([(1, 7), (7, 50), (50, 96), (96, 101)], [3, 67, 26, 4])[0]
+    """A table for luma and one for chroma, (2, 8, 8): libjpeg's, or one time in five bent."""
+    low, high = rng.choices([(1, 8), (8, 50), (50, 96)], [3, 79, 18])[0]
     quality = int(math.exp(rng.uniform(math.log(low), math.log(high))))
     pair = torch.stack([codec.quantization_table(quality, chroma) for chroma in (False, True)])
     tables = pair[:, codec.zigzag().argsort()].view(2, 8, 8).float()
-    if rng.random() < 0.75:
+    if rng.random() < 0.8:
         return tables
     # Lean towards a table that is flat, or a ramp, of about the same coarseness.
     tables = tables[rng.choice([[0, 1], [0, 1], [0, 0], [1, 1]])].log()
@@ -90,7 +91,7 @@ class Patches(nn.Module):
     def forward(self, count: int, side: int) -> tuple[Tensor, Tensor]:
         """YCbCr samples less 128, (count, 3, side, side), and their tables, (count, 3, 8, 8)."""
         device = self.pixels.device
-        dice = iter(torch.rand(16, 2 * count, 1, 1, device=device))
+        dice = iter(torch.rand(16, 3 * count, 1, 1, device=device))
         chosen = torch.searchsorted(self.odds, next(dice))
         start, height, width, grid = self.places[chosen].unbind(-1)
         forwards = torch.arange(side, device=device)
@@ -102,9 +103,9 @@ class Patches(nn.Module):
         index = start + rows * width + columns
         x = self.pixels[torch.where(next(dice) < 0.5, index, index.mT)].permute(0, 3, 1, 2).float()
 
-        # Flat patches teach little, so keep half of them, by a draw that favours detail.
+        # Flat patches teach little, so keep a third of them, by a draw that favours detail.
         detail = 1 + x[:, 1, ::4].diff().abs().mean((1, 2)).clamp(max=10)
-        x = x[(next(dice).flatten().log() / detail).topk(count).indices.sort().values]
+        x = x[(next(dice).flatten().log() / detail**1.5).topk(count).indices.sort().values]
         dice = iter(torch.rand(16, count, 1, 1, device=device))
 
         def sometimes(chance: float) -> Tensor:
@@ -116,7 +117,8 @@ class Patches(nn.Module):
             x.mean(1, keepdim=True), sometimes(0.4) * (1.2 * next(dice)[:, None] ** 2).clamp(max=1)
         )
         x = x * (1 + sometimes(0.5) * (0.6 * next(dice)[:, None] - 0.4))
-        grain = torch.randn_like(x[:, :1]) + 0.5 * torch.randn_like(x)
+        grain = torch.randn(count, 4, side, side, device=device)
+        grain = grain[:, :1] + 0.5 * grain[:, 1:]
         x = x + sometimes(0.15) * 3 * next(dice)[:, None] * grain
         x = codec.rgb_to_ycbcr(x.round().clamp(0, 255).contiguous()).round()
         x[:, 0] -= 128

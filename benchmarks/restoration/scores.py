@@ -1,8 +1,8 @@
 """Score `jpegnn.restore` against Pillow's decoding, its pixel control and published networks.
 
 --photos holds a folder of lossless pictures for each name in GREY and KINDS. None of them was
-used to train or choose the networks. --work holds the weights.pt and control.pt of one run: that
-restorer, the control's equal in training, is scored as "control's match".
+used to train or choose the networks. The file pair.pt holds the control and the restorer that
+trained beside it, which is scored as "restore, equal training".
 """
 
 import io
@@ -20,7 +20,7 @@ from torchvision.transforms.functional import pil_to_tensor
 
 import jpegnn
 from jpegnn.restoration.decoder import restored_pixels
-from jpegnn.restoration.network import BlockDCT, Networks
+from jpegnn.restoration.network import PLANE_DEPTH, BlockDCT, Restorer
 
 from .. import common
 from .measures import psnr, psnr_b, ssim
@@ -33,13 +33,14 @@ KINDS = {
     "GB82-SC": "screenshots",
     "openclipart": "drawings",
 }
-DECODERS = ("JPEG", "control", "control, projected", "control's match", "restore")
+DECODERS = ("JPEG", "control", "control, projected", "restore, equal training", "restore")
 QUALITIES = (10, 20, 30, 40)
 HARM_QUALITIES = (5, 10, 20, 30, 40, 75, 90, 95, 98, 100)
 LARGEST = 768  # larger pictures are cut to this, from the top left
 
 # Scores at QUALITIES, from the table of Jiang, Zhang and Timofte in github.com/jiaxi-jiang/FBCNN.
 PUBLISHED = json.loads(Path(__file__).with_name("published.json").read_bytes())
+PAIR = Path(__file__).with_name("pair.pt")
 MEASURES = {"psnr": psnr, "ssim": ssim, "psnr_b": psnr_b}
 
 
@@ -62,6 +63,12 @@ def decoded(
     picture.save(file, "JPEG", **options)
     plain, image = pil_to_tensor(Image.open(file)), jpegnn.read(file.getvalue())
     return plain, (255 * restored_pixels(image, device)[0, : len(plain)]).round(), image
+
+
+def matched_pair() -> nn.ModuleDict:
+    pair = nn.ModuleDict({"match": Restorer(PLANE_DEPTH), "control": PixelControl()})
+    pair.load_state_dict(torch.load(PAIR))
+    return pair.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 @torch.no_grad()
@@ -124,13 +131,8 @@ def gains(folder: Path, device: torch.device) -> dict[str, Any]:
 def main() -> None:
     options = common.parser(__doc__)
     options.add_argument("--photos", type=Path, required=True, help="the folder of test sets")
-    options.add_argument("--work", type=Path, required=True, help="the folder of a training run")
     args = options.parse_args()
-    control, networks = PixelControl(), Networks()
-    control.load_state_dict(torch.load(args.work / "control.pt"))
-    networks.load_state_dict(torch.load(args.work / "weights.pt"))
-    pair = nn.ModuleDict({"control": control, "match": networks.plane})
-    pair.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    pair = matched_pair()
     with ThreadPoolExecutor() as pool:
         grey = pool.map(lambda name: grey_scores(args.photos / name, pair, args.device), GREY)
         gained = pool.map(lambda name: gains(args.photos / name, args.device), KINDS)

@@ -1,9 +1,9 @@
-"""Train the shipped restorer and its pixel control, side by side on the same batches.
+"""Train the restorer and its pixel control, side by side on the same batches.
 
-With --further, train only the plane network of a finished run, which takes a third of the time.
+With --further, go on from a finished run without the control, which halves the time of a step.
 The shipped weights' options are in the records restoration-training and restoration-further, and
-their pictures in book/reference/credits.md. To ship a new run, copy WORK/weights.pt or further.pt
-to jpegnn/restoration/weights.pt, and record benchmarks.restoration.scores again.
+their pictures in book/reference/credits.md. To ship a new run, copy WORK/further.pt to
+jpegnn/restoration/weights.pt and WORK/pair.pt to this folder, and record `fade` and `scores` again.
 """
 
 import argparse
@@ -16,11 +16,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from jpegnn.restoration.network import PLANE_LEVELS, FirstLook, Networks, UNet
+from jpegnn.restoration.network import PLANE_DEPTH, WIDTH, FirstLook, Networks, Residual
 
 from .. import common
-from .muon import Muon
+from ..speed import meters
 from .patches import Patches, sources
+from .soap import Soap
 
 LOSS_SCALE = 2.0**10  # keeps gradients within float16's range
 
@@ -31,9 +32,9 @@ class PixelControl(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            FirstLook(1, 32),
-            UNet(PLANE_LEVELS),
-            nn.Conv2d(32, 4, 3, padding=1),
+            FirstLook(1, WIDTH),
+            nn.Sequential(*(Residual(WIDTH) for _ in range(PLANE_DEPTH))),
+            nn.Conv2d(WIDTH, 4, 3, padding=1),
             nn.PixelShuffle(2),
         )
         for parameter in self.layers[2].parameters():
@@ -43,36 +44,29 @@ class PixelControl(nn.Module):
         return x + 8 * self.layers(x / 8)
 
 
-def relative_error(
-    x: Tensor, plain: Tensor, truth: Tensor, tables: Tensor, floor: float = 0.2
-) -> Tensor:
+def relative_error(x: Tensor, plain: Tensor, truth: Tensor, floors: Tensor) -> Tensor:
     """Squared error as a share of the plain decoder's, so that every quality counts alike."""
     x = torch.where((truth == 127) | (truth == -128), x.clamp(-128, 127), x)  # as it will be shown
     error, before = ((y - truth).square().mean((1, 2, 3)) for y in (x, plain))
-    # The other terms keep flat or nearly lossless patches from counting most.
-    return (error / (before + floor * tables.mean((1, 2, 3)) + 0.3)).mean()
+    # The floors keep flat or nearly lossless patches from counting most.
+    return (error / (before + floors.mean((1, 2, 3)) + 0.3)).mean()
 
 
 def losses(
     networks: Networks, control: nn.Module | None, patches: Patches, x: Tensor, tables: Tensor
 ) -> Tensor:
-    """The relative errors of the plane network, the control and the chroma network.
-
-    With no control it is the first alone, and detailed patches count for more, as they do in PSNR.
-    """
+    """The relative errors of the plane network, the control if there is one, and chroma's."""
     luma, table = x[:, :1], tables[:, :1]
     integers = patches.compress(luma, table)
     plain = patches.dct.inverse(integers * table[:, :, None, None]).round().clamp(-128, 127)
-    with torch.autocast(x.device.type):
-        restored = networks.plane(integers, table)
-        if control is None:
-            return relative_error(restored, plain, luma, table, floor=1)[None]
-        controlled = control(plain)
-    errors = [relative_error(y, plain, luma, table) for y in (restored, controlled)]
+    with torch.autocast(x.device.type, enabled=x.is_cuda):
+        answers = [networks.plane(integers, table), *([control(plain)] if control else [])]
+    errors = [relative_error(y, plain, luma, table) for y in answers]
 
-    # Most patches are 4:2:0. The others repeat samples down, across or both, which is how the
-    # chroma network meets 4:2:2, 4:4:0 and 4:4:4.
-    kind = torch.arange(len(x), device=x.device).view(-1, 1, 1, 1) % 16
+    # The chroma network has less to learn, and sees a quarter of the patches. Most are 4:2:0. The
+    # others repeat samples down, across or both, which is how it meets 4:2:2, 4:4:0 and 4:4:4.
+    x, tables, restored = x[::4], tables[::4], answers[0][::4]
+    kind = torch.randint(16, (len(x), 1, 1, 1), device=x.device)
     line = torch.arange(x.shape[2], device=x.device)
     rows = torch.where(kind <= 4, line // 2, line).mT
     columns = torch.where((kind >= 2) & (kind <= 5), line // 2, line)
@@ -81,9 +75,9 @@ def losses(
     chroma, table = x[:, 1:], tables[:, 1:]
     integers = patches.compress(F.avg_pool2d(chroma, 2), table)
     plain = F.interpolate(patches.dct.inverse(integers * table[:, :, None, None]), scale_factor=2)
-    with torch.autocast(x.device.type):
+    with torch.autocast(x.device.type, enabled=x.is_cuda):
         restored = networks.chroma(integers, table, x[:, :1])
-    return torch.stack([*errors, relative_error(restored, plain, chroma, table / 4)])
+    return torch.stack([*errors, relative_error(restored, plain, chroma, table / 20)])
 
 
 def graphed(step: Callable[[], None]) -> Callable[[], None]:
@@ -102,14 +96,16 @@ def graphed(step: Callable[[], None]) -> Callable[[], None]:
 def train(patches: Patches, args: argparse.Namespace, deadline: float) -> dict[str, object]:
     networks, control = Networks(), PixelControl()
     trained = {"plane": networks.plane, "control": control, "chroma": networks.chroma}
-    files = {"weights": networks, "control": control}
+    pair = nn.ModuleDict({"match": networks.plane, "control": control})
+    files = {"weights": networks, "pair": pair}
     if args.further:
         networks.load_state_dict(torch.load(args.work / "weights.pt"))
-        trained, files = {"plane": networks.plane}, {"further": networks}
+        del trained["control"]
+        files = {"further": networks}
     modules = nn.ModuleDict(trained).to(args.device)
     modules.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     rate, total = torch.zeros((), device=args.device), torch.zeros(len(modules), device=args.device)
-    optimizer = Muon(modules.parameters(), rate, decay=0.02)
+    optimizer = Soap(modules.parameters(), rate, decay=0.03)
     measure = torch.compile(losses, disable=args.device.type != "cuda")
 
     def step() -> None:
@@ -128,12 +124,15 @@ def train(patches: Patches, args: argparse.Namespace, deadline: float) -> dict[s
     done, progress, start = 0, 0.0, time.perf_counter()
     while progress < 1:
         total.zero_()
-        for _ in range(steps := min(500, args.steps - done)):
-            rate.fill_(args.rate * max(0, min((done + 1) / 300, 1 - progress)))
+        first = done
+        while progress < 1 and done < first + 500:
+            rate.fill_(args.rate * min((done + 1) / 200, 1 - progress))
             run()
             done += 1
+            if done % 50 == 5:
+                optimizer.turn()
             progress = max(done / args.steps, (time.perf_counter() - start) / (deadline - start))
-        curve.append([done, *(round(error / steps, 4) for error in total.tolist())])
+        curve.append([done, *(round(error / (done - first), 4) for error in total.tolist())])
         print(*curve[-1], f"{time.perf_counter() - start:.1f} s", flush=True)
         for name, network in files.items():
             state = {key: value.half().cpu() for key, value in network.state_dict().items()}
@@ -152,13 +151,13 @@ def main() -> None:
     options = common.parser(__doc__)
     add = options.add_argument
     add("--photos", type=Path, required=True, help="lossless photographs, in any subfolders")
-    add("--work", type=Path, required=True, help="where to put weights.pt and control.pt")
+    add("--work", type=Path, required=True, help="where to put weights.pt and pair.pt")
     add("--further", action="store_true", help="go on from WORK/weights.pt, into further.pt")
     add("--drawings", type=int, default=600, help="how many to make, and a fifth as many mosaics")
     add("--steps", type=int, default=60_000)
-    add("--batch", type=int, default=64)
-    add("--side", type=int, default=128, help="of a patch; a multiple of 16")
-    add("--rate", type=float, default=4e-3)
+    add("--batch", type=int, default=32)
+    add("--side", type=int, default=64, help="of a patch; a multiple of 16")
+    add("--rate", type=float, default=3e-3)
     add("--seconds", type=float, default=math.inf, help="shorten the schedule to end by then")
     args = options.parse_args()
     deadline = time.perf_counter() + args.seconds
@@ -166,9 +165,12 @@ def main() -> None:
     if not paths:
         options.error(f"expected PNG or WebP files in {args.photos}")
     args.work.mkdir(parents=True, exist_ok=True)
-    torch.manual_seed(0)
+    torch.manual_seed(int(args.further))  # other batches than the first run's
+    torch.set_flush_denormal(True)
+    meters.keep_freed_memory()
     torch.backends.cudnn.benchmark = True
-    patches = Patches(sources(paths, args.drawings)).to(args.device)
+    found = sources(paths, args.drawings)
+    patches = Patches([s for s in found if min(s[0].shape[:2]) >= args.side]).to(args.device)
     data = f"{len(paths)} photographs, {args.drawings} drawings and {args.drawings // 5} mosaics"
     name = "restoration-further" if args.further else "restoration-training"
     common.record(name, args, data, train(patches, args, deadline))

@@ -40,7 +40,7 @@ def restoration() -> str:
             return "level with"
         return f"{span(gaps)} dB above" if mean(gaps) > 0 else f"{span(-g for g in gaps)} dB below"
 
-    lead = against("control", "control's match")
+    lead = against("control", "restore, equal training")
     speed = timed["networks"]["DnCNN-3's shape"]["ms"] / timed["networks"]["restorer"]["ms"]
     return (
         f"**[A better decoder](#restoration).** `restore` gains {gains} dB over Pillow on colour "

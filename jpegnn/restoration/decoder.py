@@ -17,8 +17,8 @@ from .network import Networks
 
 WEIGHTS = Path(__file__).with_name("weights.pt")
 TILE = 96  # the most blocks along a tile's side
-MARGIN = 5  # blocks around a tile: as far as either network sees, so that tiles join exactly
-FINE_STEPS = (7, 18)  # mean steps between which restoring fades in: qualities 94 to 84
+MARGIN = 4  # blocks around a tile: as far as either network sees, so that tiles join exactly
+FINE_STEPS = (9, 21)  # mean steps between which restoring fades in: qualities 92 to 82
 
 
 def restore(source: Source | JpegImage, device: str | torch.device | None = None) -> Coefficients:

@@ -4,18 +4,14 @@ Samples here are as JPEG stores them: on a scale of 0 to 255, less 128. Integers
 (N, planes, rows, columns, 8, 8) and tables (N, planes, 8, 8), both as floats.
 """
 
-from collections.abc import Sequence
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..codec import basis, zigzag
 
-# A level of a U-Net: its channels, and its residual blocks before and after the next level.
-Level = tuple[int, int, int]
-PLANE_LEVELS = [(32, 2, 4), (48, 1, 0)]
-CHROMA_LEVELS = [(32, 1, 3), (48, 1, 0)]
+WIDTH = 32  # features for each 2×2 samples
+PLANE_DEPTH, CHROMA_DEPTH = 7, 4  # residual blocks
 
 
 class BlockDCT(nn.Module):
@@ -63,36 +59,17 @@ class Residual(nn.Module):
         return self.second(self.first(x).relu_()).add_(x)
 
 
-class UNet(nn.Module):
-    """Residual blocks on a grid, around a smaller U-Net on a grid of half the size."""
-
-    def __init__(self, levels: Sequence[Level]) -> None:
-        super().__init__()
-        (width, before, after), *rest = levels
-        self.before = nn.Sequential(*(Residual(width) for _ in range(before)))
-        self.coarser = nn.Sequential()
-        if rest:
-            self.coarser.append(nn.Conv2d(width, rest[0][0], 2, stride=2)).append(UNet(rest))
-            self.coarser.append(nn.ConvTranspose2d(rest[0][0], width, 2, stride=2))
-        self.after = nn.Sequential(*(Residual(width) for _ in range(after)))
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = self.before(x)
-        return self.after(self.coarser(x).add_(x) if self.coarser else x)
-
-
 class Restorer(nn.Module):
     """Turn integers and their tables into samples whose coefficients round to those integers."""
 
-    def __init__(self, levels: Sequence[Level], planes: int = 1, guides: int = 0) -> None:
+    def __init__(self, depth: int, planes: int = 1, guides: int = 0) -> None:
         super().__init__()
-        width = levels[0][0]
         self.dct = BlockDCT()
-        self.look = FirstLook(planes + guides, width)
+        self.look = FirstLook(planes + guides, WIDTH)
         self.embed = nn.Sequential(nn.Linear(3 * 64 * planes, 64), nn.ReLU())
-        self.spread = nn.ConvTranspose2d(64, width, 4, stride=4)
-        self.body = UNet(levels)
-        self.propose = nn.Sequential(nn.Conv2d(width, 4 * planes, 3, padding=1), nn.PixelShuffle(2))
+        self.spread = nn.ConvTranspose2d(64, WIDTH, 4, stride=4)
+        self.body = nn.Sequential(*(Residual(WIDTH) for _ in range(depth)))
+        self.propose = nn.Sequential(nn.Conv2d(WIDTH, 4 * planes, 3, padding=1), nn.PixelShuffle(2))
         self.adjust = nn.Linear(64, 2 * 64 * planes)
         for parameter in [*self.propose.parameters(), *self.adjust.parameters()]:
             parameter.data *= 0.1  # start near the plain decoder
@@ -125,9 +102,9 @@ class Restorer(nn.Module):
 class ChromaRestorer(Restorer):
     """Restore Cb and Cr together, and enlarge them, following the edges of the restored luma."""
 
-    def __init__(self, levels: Sequence[Level]) -> None:
-        super().__init__(levels, planes=2, guides=4)
-        self.sharpen = nn.Sequential(nn.Conv2d(levels[0][0], 40, 1), nn.PixelShuffle(2))
+    def __init__(self, depth: int) -> None:
+        super().__init__(depth, planes=2, guides=4)
+        self.sharpen = nn.Sequential(nn.Conv2d(WIDTH, 40, 1), nn.PixelShuffle(2))
         for parameter in self.sharpen.parameters():
             parameter.data *= 0.1
 
@@ -136,6 +113,8 @@ class ChromaRestorer(Restorer):
         down, across = (2 if luma.shape[i] == 8 * integers.shape[i] else 1 for i in (2, 3))
         guide = F.pixel_unshuffle(F.interpolate(luma, scale_factor=(down, across)), 2)
         chroma, features = self.run(integers, tables, guide)
+        if down == across == 2:  # it has luma's size already
+            return chroma
 
         # Each sample becomes four. They may differ as they like, so long as it stays their mean.
         smooth = F.pixel_unshuffle(F.interpolate(chroma, scale_factor=2, mode="bilinear"), 2)
@@ -154,5 +133,5 @@ class Networks(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.plane = Restorer(PLANE_LEVELS)
-        self.chroma = ChromaRestorer(CHROMA_LEVELS)
+        self.plane = Restorer(PLANE_DEPTH)
+        self.chroma = ChromaRestorer(CHROMA_DEPTH)

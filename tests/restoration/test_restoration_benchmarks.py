@@ -10,7 +10,8 @@ import torch
 from PIL import Image
 
 import jpegnn
-from benchmarks.restoration import measures, patches
+from benchmarks.restoration import measures, patches, scores
+from benchmarks.restoration.soap import Soap
 from jpegnn import restoration, results
 
 
@@ -50,6 +51,28 @@ def test_training_compresses_as_pillow_does():
         assert (jpegnn.read(file.getvalue()).planes[0] == ours).float().mean() > 0.93
 
 
+def test_soap_beats_adam_where_the_inputs_are_correlated():
+    def error(soap):
+        torch.manual_seed(0)
+        teacher, student = (torch.nn.Conv2d(2, 3, 3) for _ in "ts")
+        rate = torch.zeros(())
+        if soap:
+            optimizer = Soap(student.parameters(), rate, decay=0)
+        else:
+            optimizer = torch.optim.Adam(student.parameters(), rate, (0.9, 0.99))
+        for step in range(500):
+            rate.fill_(0.02 * min((step + 1) / 20, 1 - step / 500))
+            x = torch.randn(16, 2, 1, 1) + 0.2 * torch.randn(16, 2, 5, 5)
+            student.zero_grad()
+            (student(x) - teacher(x).detach()).square().mean().backward()
+            optimizer.step()
+            if soap and step % 20 == 5:
+                optimizer.turn()
+        return (student.weight - teacher.weight).norm()
+
+    assert error(soap=True) < 0.3 * error(soap=False)
+
+
 def test_the_training_script_writes_weights_that_fit_the_shipped_networks(tmp_path):
     Image.open(jpegnn.data.photo_path("coffee")).save(tmp_path / "coffee.png")
     options = ["--steps", "2", "--batch", "6", "--side", "32", "--drawings", "3", "--device", "cpu"]
@@ -57,11 +80,12 @@ def test_the_training_script_writes_weights_that_fit_the_shipped_networks(tmp_pa
     command = [sys.executable, "-m", "benchmarks.restoration.train", *options, *places]
     subprocess.run(command, check=True, cwd=Path(__file__).parents[2])
     restoration.networks().load_state_dict(torch.load(tmp_path / "weights.pt"))
+    scores.matched_pair().load_state_dict(torch.load(tmp_path / "pair.pt"))
     ((step, *errors),) = results.load(tmp_path / "record.json")["results"]["curve"]
     assert step == 2 and all(0 < error < 3 for error in errors)
 
     subprocess.run([*command, "--further"], check=True, cwd=Path(__file__).parents[2])
     first, further = (torch.load(tmp_path / f"{name}.pt") for name in ("weights", "further"))
     changed = {name.partition(".")[0] for name in first if not first[name].equal(further[name])}
-    assert changed == {"plane"}
+    assert changed == {"plane", "chroma"}
     torch.testing.assert_close(further, first, atol=0.01, rtol=0)

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 import jpegnn
 from jpegnn import restoration
-from jpegnn.restoration import decoder
+from jpegnn.restoration import decoder, network
 
 FIXTURES = sorted((Path(__file__).parents[1] / "files" / "fixtures").glob("*.jpg"))
 
@@ -169,17 +169,24 @@ def test_the_networks_export_to_onnx_for_any_size(name):
         stored = torch.stack(image.planes[chosen])[None].float(), image.tables[None, chosen].float()
         return stored if name == "plane" else (*stored, 255 * jpegnn.decode(image.luma()) - 128)
 
-    network, example, other = (
-        getattr(restoration.networks(), name),
-        inputs((48, 64)),
-        inputs((80, 32)),
-    )
+    net, example, other = getattr(restoration.networks(), name), inputs((48, 64)), inputs((80, 32))
     free = dict.fromkeys((2, 3), torch.export.Dim.DYNAMIC)
     shapes = (free, None, free)[: len(example)]
-    program = torch.onnx.export(network, example, dynamic_shapes=shapes, verbose=False)
+    program = torch.onnx.export(net, example, dynamic_shapes=shapes, verbose=False)
     session = onnxruntime.InferenceSession(program.model_proto.SerializeToString())
     feed = {port.name: x.numpy() for port, x in zip(session.get_inputs(), other, strict=True)}
-    np.testing.assert_allclose(session.run(None, feed)[0], network(*other).detach(), atol=1e-2)
+    np.testing.assert_allclose(session.run(None, feed)[0], net(*other).detach(), atol=1e-2)
+
+
+def test_no_shipped_layer_has_died_in_training(monkeypatch):
+    pair, live = restoration.networks(), []
+    for block in pair.modules():
+        if isinstance(block, network.Residual):
+            block.first.register_forward_hook(lambda _, __, x: live.append(x.amax((0, 2, 3)) > 0))
+    monkeypatch.setattr(decoder, "_networks_on", lambda _: pair)
+    jpegnn.restore(saved(photo("astronaut"), quality=20))
+    assert len(live) == network.PLANE_DEPTH + network.CHROMA_DEPTH
+    assert min(units.float().mean() for units in live) > 0.75
 
 
 def test_the_weights_fit_in_two_megabytes():
