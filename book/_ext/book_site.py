@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 import chapters
 import jupyter_cache
@@ -87,9 +88,17 @@ def write_executed(app: Sphinx, error: Exception | None) -> None:
             nbformat.write(merged, executed / path.name)
 
 
+def name_toggles(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    """Let a folded cell go by its visible words, which is what a user of voice control says."""
+    if "body" in context:
+        label = '<summary aria-label="Toggle hidden content">'  # myst-nb's
+        context["body"] = context["body"].replace(label, "<summary>")
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     app.setup_extension("site_downloads")
     app.setup_extension("site_search")
+    app.connect("html-page-context", name_toggles)
     app.connect("config-inited", configure)
     app.connect("source-read", fold_cells)
     app.connect("doctree-read", drop_widgets)
